@@ -107,17 +107,23 @@ def score(model: Any, X: np.ndarray) -> np.ndarray:
 
 
 class TunedForest(ClassifierMixin, BaseEstimator):
-    """The forest with the best AUC on the training people whom each tree's bootstrap left out."""
+    """The forest with the best AUC on the training people whom each tree's bootstrap left out.
+
+    Each candidate has up to 100 trees, and only the winner grows to the full number.
+    """
 
     def __init__(self, forest: RandomForestClassifier, grid: dict[str, list]) -> None:
         self.forest, self.grid = forest, grid
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        trees = self.forest.n_estimators
+        trial = clone(self.forest).set_params(n_estimators=min(trees, 100), oob_score=True)
         forests = [
-            clone(self.forest).set_params(oob_score=True, **choice).fit(X, y)
-            for choice in ParameterGrid(self.grid)
+            clone(trial).set_params(**choice).fit(X, y) for choice in ParameterGrid(self.grid)
         ]
         self.best_ = max(forests, key=lambda f: evaluation.auc(y, f.oob_decision_function_[:, 1]))
+        if trees > trial.n_estimators:
+            self.best_.set_params(n_estimators=trees, oob_score=False, warm_start=True).fit(X, y)
         self.classes_ = self.best_.classes_
         return self
 
