@@ -64,7 +64,7 @@ class Fold:
         # The penalty on a standardised column is this many times the nominal one.
         factors = np.float32(1) if problem.standardize else self.scales
         self.factors = np.where(usable, factors, np.float32(np.inf))
-        self.complete = len(means) <= _UNSCREENED
+        self.complete = False  # whether every column is in the working set, for good
 
         centres, spreads = column_moments(problem.covariates, rows)
         varying = np.flatnonzero(spreads > 0)
@@ -95,13 +95,16 @@ class Fold:
 
     def begin(self, l1: float) -> None:
         """Guess the columns that matter at a new penalty."""
-        if not self.complete:
+        if self.complete:
+            return
+        if l1 == 0 or len(self.means) <= _UNSCREENED:
+            self._add(np.setdiff1d(np.flatnonzero(np.isfinite(self.factors)), self.working.ids))
+            self.complete, self.doubtful = True, self.doubtful[:0]
+        else:
             self.working.drop_idle(0.93 * l1)
             ratio, _ = self._compare_with_sweep()
             likely = self._exceeding(ratio, 0.0, 0.97 * l1)
             self._admit(likely, self.swept_gradient[likely])
-        elif not self.solutions:
-            self._add(np.flatnonzero(np.isfinite(self.factors)))
 
     def solve(self, l1: float, l2: float) -> None:
         self.converged &= self.working.solve(l1, l2, self.problem.tolerance)

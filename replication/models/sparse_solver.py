@@ -30,7 +30,7 @@ class WorkingSet:
         self.residuals = np.zeros(len(signs), np.float32)
         self.objective = np.inf
         self._values = free.astype(np.float32, order="C")
-        self._hessian = np.zeros((self.free, self.free))
+        self._hessian = np.zeros((self.free, self.free), np.float32)
         self._curvatures = np.zeros(len(signs), np.float32)
         self._known = 0  # leading columns whose Hessian entries are computed
         self._age = 0  # steps taken with these curvatures
@@ -41,7 +41,7 @@ class WorkingSet:
         if needed > len(self._values):
             capacity = needed + size
             values = np.empty((capacity, len(self.signs)), np.float32)
-            hessian = np.empty((capacity, capacity))
+            hessian = np.empty((capacity, capacity), np.float32)
             values[:size], hessian[:size, :size] = self._values[:size], self._hessian[:size, :size]
             self._values, self._hessian = values, hessian
         self.ids = np.concatenate([self.ids, ids])
@@ -106,16 +106,20 @@ def _newton(
         if violation <= tolerance:
             return True, objective, gradient, known, age
 
-        # A new Hessian costs about size / 32 steps: buy one once slow steps have cost as much.
-        if known == 0 or (violation > 0.2 * previous and 32 * age >= size):
-            _set_curvatures(residuals, hinge, curvatures)
+        # A new Hessian costs many steps: buy one only once slow steps have cost as much.
+        current = _curvatures(residuals, hinge)
+        if known == 0 or (violation > 0.2 * previous and 16 * age >= size):
+            for i in range(people):
+                curvatures[i] = current[i]
             known, age = 0, 0
         _extend_hessian(values, curvatures, hessian, known)
         known, age, previous = size, age + 1, violation
 
         target = weights.copy()
-        accuracy = max(0.3 * tolerance, 0.03 * violation)
-        _descend(hessian, gradient.copy(), target, l1, l2, accuracy)
+        accuracy = max(0.3 * tolerance, 0.1 * violation)
+        # Most of an old Hessian's error is in its scale, as the whole loss flattens or steepens.
+        scale = current.sum() / curvatures.sum()
+        _descend(hessian, scale, gradient.copy(), target, l1, l2, accuracy)
         change = _combine(values, target - weights)
         for _ in range(40):
             for i in range(people):
@@ -138,6 +142,7 @@ def _newton(
 @kernel(fastmath=True)
 def _descend(
     hessian: np.ndarray,
+    scale: float,
     gradient: np.ndarray,
     weights: np.ndarray,
     l1: np.ndarray,
@@ -150,14 +155,15 @@ def _descend(
         moved = False
         for j in range(size):
             row = hessian[j]
-            pull = row[j] * weights[j] - gradient[j]
-            shrunk = max(abs(pull) - l1[j], 0.0) / (row[j] + l2[j])
+            curvature = np.float64(scale) * row[j]
+            pull = curvature * weights[j] - gradient[j]
+            shrunk = max(abs(pull) - l1[j], 0.0) / (curvature + l2[j])
             best = shrunk if pull > 0 else -shrunk
             step = best - weights[j]
-            if abs(step) * (row[j] + l2[j]) > tolerance or (best == 0 and step != 0):
+            if abs(step) * (curvature + l2[j]) > tolerance or (best == 0 and step != 0):
                 weights[j], moved = best, True
                 for other in range(size):
-                    gradient[other] += step * row[other]
+                    gradient[other] += step * scale * row[other]
         if not moved:
             return
 
@@ -182,12 +188,14 @@ def _loss(scores: np.ndarray, signs: np.ndarray, hinge: bool, residuals: np.ndar
     return (total + np.log(product)) / len(scores)
 
 
-@kernel
-def _set_curvatures(residuals: np.ndarray, hinge: bool, curvatures: np.ndarray) -> None:
+@kernel(fastmath=True)
+def _curvatures(residuals: np.ndarray, hinge: bool) -> np.ndarray:
+    curvatures = np.empty_like(residuals)
     for i in range(len(residuals)):
         size = abs(residuals[i])
         curvature = (1.0 if size > 0 else 0.0) if hinge else size * (1 - size)
         curvatures[i] = max(curvature, _LEAST_CURVATURE) / len(residuals)
+    return curvatures
 
 
 @kernel
