@@ -96,7 +96,7 @@ show_figure(
 # The paper repeats this ten times with new folds. At standard effort we do so for UK2, and use one
 # repeat for every other model. Repeats average away the luck of the split, which is far smaller
 # than the luck of the cohort (see the second exercise). Our paths stop at about 400 SNPs. Full
-# effort repeats everything ten times and goes on to 2,000.
+# effort repeats each of the paper's models ten times and goes on to 2,000.
 
 # %%
 show_source(steps.penalties, steps.fit_svm)

@@ -149,6 +149,11 @@ def folds(settings: Settings, repeats: int = 1) -> RepeatedStratifiedKFold:
     return RepeatedStratifiedKFold(n_splits=10, n_repeats=repeats, random_state=seed)
 
 
+def at_most_standard(settings: Settings) -> Settings:
+    """Full effort means the paper's repeats, so it leaves our own experiments as they are."""
+    return replace(settings, effort="standard") if settings.effort == "full" else settings
+
+
 def penalties(status: pd.Series) -> np.ndarray:
     """Penalties that would let in, as the first SNP, one with a z of 40, 40/2, 40/3 and so on."""
     return 2 * status.std() / np.sqrt(len(status)) * 40 / np.arange(1, 41)
@@ -252,7 +257,7 @@ def immunochip_aucs(
     curves = {}
     for region in regions:
         genotypes = uk2.genotypes[:, REGIONS[region](uk2.genotypes.variants)]
-        model = fit_svm(settings, genotypes, uk2.status)
+        model = fit_svm(at_most_standard(settings), genotypes, uk2.status)
         curves[region] = evaluation.roc(test.status, model.score(test.genotypes))
     return curves
 
@@ -307,9 +312,10 @@ def clump_and_threshold(settings: Settings, rules: tuple[tuple[float, int], ...]
     genotypes, status = cohort(settings, "uk2")
     genotypes = genotypes.load()
     thresholds = (1e-100, 1e-30, 5e-8, 1e-5, 1e-4, 1e-3, 3e-3)
+    first_folds = folds(at_most_standard(settings))
     paths = [
         cross_validate_thresholds(
-            genotypes, status, folds(settings), thresholds=thresholds, r2=r2, window_kb=window
+            genotypes, status, first_folds, thresholds=thresholds, r2=r2, window_kb=window
         )
         for r2, window in rules
     ]

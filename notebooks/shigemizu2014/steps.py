@@ -153,8 +153,10 @@ def classifier(settings: Settings, alpha: float, nested: bool = False) -> Sparse
     """A penalised logistic regression that chooses its penalty by cross-validation."""
     penalties = np.geomspace(0.03, 0.0003, settings.by_effort(quick=2, standard=4, full=12))
     number = settings.by_effort(quick=2, standard=3 if nested else 10, full=10)
+    # Full effort's nested fits number about a million, and only their ranking of people is used.
+    tol = 1e-4 if nested and settings.effort == "full" else 1e-5
     return SparseClassifier(
-        l1_ratio=alpha, penalties=penalties, cv=folds(settings, number), max_nonzero=None
+        l1_ratio=alpha, penalties=penalties, cv=folds(settings, number), max_nonzero=None, tol=tol
     )
 
 
@@ -172,7 +174,8 @@ def held_out_aucs(
     penalties, alphas = np.array(list(product(model.penalties, ALPHAS)))[places.ravel()].T
     inner = [(fit[train], fit[test]) for train, test in model.cv.split(fit, y[fit])]
     splits = [*inner, (fit, held)]
-    paths = fit_paths(values, y, [rows for rows, _ in splits], penalties=penalties, l1_ratio=alphas)
+    training = [rows for rows, _ in splits]
+    paths = fit_paths(values, y, training, penalties=penalties, l1_ratio=alphas, tol=model.tol)
     *tuning, outer = (
         evaluation.auc(y[rows], path.decision_function(values[rows]))[places]
         for path, (_, rows) in zip(paths, splits, strict=True)
