@@ -8,7 +8,9 @@
 #
 # Celiac disease is an immune reaction to gluten that damages the small bowel. It affects about 1%
 # of Europeans, and its diagnosis is confirmed by endoscopy. The paper trains a score in the largest
-# cohort, UK2, and tests it in all the others.
+# cohort, UK2, and tests it in all the others. Those are UK1, Finn (Finland), NL (the
+# Netherlands), IT (Italy) and a British cohort typed on the *Immunochip*, an array that concentrates on
+# regions known from immune diseases.
 
 # %%
 import matplotlib.pyplot as plt
@@ -63,7 +65,7 @@ paper.figure(
 # about DQ because nearby SNPs are in linkage disequilibrium (LD) with it: they tend to be inherited
 # along with particular haplotypes.
 #
-# The first table lists the inputs that we tuned, and the folded one sums up the rest.
+# The first table lists the inputs that we tuned, and the second, folded away with its code, sums up the rest.
 
 # %%
 inputs = study.inputs()

@@ -147,8 +147,11 @@ paper.figure(
 #
 # The curves of panel a lie close together, and close to the cross-validated AUC. In our world this
 # is by design, since every cohort has the same causal loci, the same tags of DQ and no batch
-# faults. In the paper it was a finding. (The Italian curve also owes its height to the effects that
-# we tuned there.) All the cohorts are European, so it says nothing about other ancestries.
+# faults. In the paper it was a finding. All the cohorts are European, so it says nothing about other
+# ancestries.
+#
+# The Italian curve owes its height to the effects that we tuned there, and it is often the highest. So
+# we also give the highest AUC of the other three cohorts, which is the fairer test of that claim.
 
 # %%
 ranked = sorted(abroad.values(), key=lambda curve: curve.auc)
@@ -156,6 +159,7 @@ compare_auc("auc_external_lowest", ranked[0])
 compare_auc("auc_external_highest", ranked[-1])
 compare_auc("auc_external_finn", abroad["Finn"])
 compare_auc("auc_external_uk1", abroad["UK1"])
+print(f"The highest AUC without IT: {max(abroad[name].auc for name in abroad.keys() - {'IT'}):.3f}")
 
 # %% [markdown]
 # ## Against HLA typing

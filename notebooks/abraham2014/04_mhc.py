@@ -71,8 +71,8 @@ for method, claim in [("HLA class", "auc_hla"), ("Tag SNPs", "auc_tags")]:
         paper.compare(f"{claim}_{end}", curve.auc, cases=curve.cases, controls=curve.controls)
 
 # %% [markdown]
-# Four tag SNPs come close to half a million. The highest AUCs of the two simple scores tend to be
-# Italy's, where we enlarged the HLA effects, so agreement at that end counts for less.
+# Four tag SNPs do nearly as well as half a million SNPs. The highest AUCs of the two simple scores tend
+# to be Italy's, where we enlarged the HLA effects, so we count those two claims as calibrated.
 #
 # The same split shows what the celiac score finds in type 1
 # diabetes.

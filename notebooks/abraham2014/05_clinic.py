@@ -331,6 +331,10 @@ paper.figure(
 rule_out = grid.loc[(0.01, 0.15)]
 paper.compare({"npv_rule_out": rule_out["npv"], "ppv_rule_out": rule_out["ppv"]})
 
+untuned = people.drop(steps.study(settings).cohort("it").people.index, errors="ignore")
+check = evaluation.screening_table(untuned["status"], untuned["score"], 0.01, top=[0.15]).iloc[0]
+print(f"Without the Italians, whose effects we tuned: NPV {check['npv']:.4f}, PPV {check['ppv']:.1%}")
+
 # %% [markdown]
 # Look at the first row. An NPV above 99.5% sounds like certainty, and still a good share of the
 # cases are missed.

@@ -49,7 +49,7 @@ fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True)
 for (share, model), style in zip(models.items(), marker_styles(), strict=False):
     plot_path(left, f"{share:.0%}", model.cv, style)
 left.set_title("a  Cross-validation")
-left.legend(title="Share of UK2", ncols=3)
+fig.legend(title="Share of UK2", ncols=len(models), loc="outside upper left")
 right.plot(
     100 * np.array(list(models)),
     [abroad(model).auc for model in models.values()],

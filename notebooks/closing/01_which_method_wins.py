@@ -53,7 +53,17 @@ def plant(loci, heritability=0.35):
 #
 # Each method fits a few candidate scores on 5,000 people. The same 1,000 people choose among them, and the
 # same 2,000 judge the choice. The first five stand for the papers. They are each paper's *kind* of method
-# adapted to a genome, and not its exact recipe.
+# adapted to a genome, and not its exact recipe. The *leads* are the SNPs that clumping keeps, best first.
+#
+# | After | Method | Its candidates |
+# |---|---|---|
+# | Winkler | One logistic regression on a few loci | 1, 10 or 40 leads |
+# | Shigemizu | Rank the SNPs, then fit a lasso to the best | 10, 100 or 500 SNPs, at each penalty |
+# | Abraham | A sparse SVM on all SNPs at once | Each penalty |
+# | Wang | Stepwise selection among 100 leads | Three significance levels |
+# | Lin | Ten rules from 20 leads, joined by a latent trait | One |
+#
+# Each function below fits its candidates to `X` and `y`, and returns their scores for the `new` people.
 
 # %%
 from sklearn.pipeline import make_pipeline
@@ -143,6 +153,9 @@ methods = {
 
 # %% [markdown]
 # ## The contest
+#
+# For each disease we scan the training set once, and let every method offer its candidates. The tuning
+# set picks one for each method, and only that one is judged in the test set.
 
 # %%
 from replication.genotypes import stack_people
@@ -186,7 +199,7 @@ show_figure(
     alt="With one locus every method reaches the ceiling. With more loci all fall short, and those that keep few SNPs fall furthest.",
 )
 
-# %%
+# %% tags=["hide-input"]
 aucs = (
     pd.Series({key: curve.auc for key, curve in curves.items()})
     .unstack(0)

@@ -221,9 +221,9 @@ for name in ["Unadjusted", "Adjusted for PC1"]:
 # %% tags=["hide-input"]
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.3), width_ratios=[2.2, 1])
 plot_manhattan(left, scan)
-for name in ["Unadjusted", "Adjusted for PC1"]:
+for name, colour in {"Unadjusted": "C1", "Adjusted for PC1": "C0"}.items():
     p_values = association.p_from_z(z[name])
-    plot_qq(right, p_values[scan["CHROM"] != "6"], label=name)
+    plot_qq(right, p_values[scan["CHROM"] != "6"], label=name, color=colour)
 right.set(xlim=(0, 4), ylim=(0, 6))
 show_figure(
     figure,
@@ -354,8 +354,9 @@ show_figure(
 #
 # ```{exercise}
 # :label: genome-inflation
-# A population with drift $F$ makes up a share of $n_1$ cases that is $d$ above its share of $n_0$
-# controls. The inflation factor is then about $1 + 2Fd^2 n_1 n_0 / (n_1 + n_0)$. Here $F = 0.01$ and
+# A population has drifted from the base one by an amount $F$, which is twice the $F_{ST}$ between them.
+# Its share of the $n_1$ cases is $d$ above its share of the $n_0$ controls.
+# The inflation factor is then about $1 + 2Fd^2 n_1 n_0 / (n_1 + n_0)$. Here $F = 0.01$ and
 # $d = 0.1$. Predict the unadjusted inflation factor above. What would it be with ten times the people?
 # ```
 #

@@ -73,7 +73,7 @@ paper.compare({"people": len(people)} | {f"people_{arm}": len(arms[arm]) for arm
 # long right tail. The markers also overlap: nine of them describe one C-peptide curve.
 
 # %% tags=["hide-input"]
-figure, axes = plt.subplot_mosaic("AC;BC", figsize=(10, 5.8), width_ratios=[1, 1.7])
+figure, axes = plt.subplot_mosaic("AB;CC", figsize=(7.5, 8.2), height_ratios=[1, 2.5])
 outcome = people["status"].map({0: "No onset seen", 1: "Onset"}).rename("Outcome")
 look = {"hue": outcome, "palette": {"No onset seen": CONTROL, "Onset": CASE}, "element": "step"}
 sns.histplot(x=markers["iaa"], log_scale=True, ax=axes["A"], legend=False, **look)
@@ -82,7 +82,7 @@ axes["A"].set(xlabel="Insulin autoantibodies (nU/mL, log scale)", ylabel="People
 axes["B"].set(xlabel="First-phase insulin response (mU/L)", ylabel="People")
 scale = {"vmin": -1, "vmax": 1, "cmap": "RdBu_r", "cbar_kws": {"label": "Rank correlation"}}
 sns.heatmap(markers.corr("spearman"), xticklabels=True, yticklabels=True, ax=axes["C"], **scale)
-axes["C"].tick_params(labelsize=8)
+axes["C"].tick_params(labelsize=9)
 show_figure(
     figure,
     caption="Two skewed markers by outcome, and the correlations of all 24.",

@@ -103,6 +103,8 @@ show_figure(
 
 # %% [markdown]
 # ## What each rule says about severity
+#
+# A rule's *response curve* is the chance of meeting it at each severity.
 
 
 # %% tags=["hide-input"]
@@ -139,7 +141,7 @@ paper.figure(
 def one_item(slope, difficulty):
     chance = expit(slope * (severity - difficulty))
     curves = [Curve(severity, chance), Curve(severity, slope**2 * chance * (1 - chance), panel=1)]
-    return curves, {"Chance at average risk": f"{expit(-slope * difficulty):.3f}"}
+    return curves, {"Chance at average severity": f"{expit(-slope * difficulty):.3f}"}
 
 
 show_explorer(

@@ -61,7 +61,7 @@ on_labels[steps.RULES] = fair[steps.RULES]
 # Now keep the analysis fair and change the truth. Let risk be high when two-hour glucose, FPIR or ICA
 # lies in the *middle* of its range, and low on both sides. A straight line cannot describe that, but
 # a rule with two cut-offs can. Nothing in the paper suggests such bands; we plant them. The result is a
-# mean over five new cohorts, with three splits of each.
+# mean over five new cohorts (20 at `full` effort), with three splits of each.
 
 # %%
 cohorts = range(settings.by_effort(quick=1, standard=5, full=20))

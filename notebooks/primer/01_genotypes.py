@@ -30,6 +30,11 @@ study = data_sim.load(lesson.folder / "study.toml", lesson.settings)
 genotypes = study.cohort("volunteers", stored=True).genotypes
 print(genotypes)
 
+# %% [markdown]
+# A **variant**, or **marker**, is any place at which genomes differ; ours are all SNPs. Reading one in a
+# person is called **typing** it, and the result is a **call**. A *hard* call is a definite 0, 1 or 2.
+# `IID` is a person's identifier.
+
 # %%
 show_table(
     genotypes.variants.head(4)[["CHROM", "POS", "ID", "A1", "A2"]],

@@ -101,14 +101,14 @@ adjusted = association.logistic_scan(genotypes, status, covariates=components)
 
 # %% tags=["hide-input"]
 figure, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.6))
-plot_pca(left, components, np.where(status == 1, "Cases", "Controls"))
+plot_pca(left, components.iloc[::8], np.where(status[::8] == 1, "Cases", "Controls"))
 plot_qq(right, scan["P"], label="Unadjusted", color="C1")
 plot_qq(right, adjusted["P"], label="Adjusted for two PCs", color="C0")
 right.set(ylim=(0, 8))
 right.legend()
 show_figure(
     figure,
-    caption="The first PC separates two groups (left). Adjusting for it restores the diagonal (right, with the top cut off).",
+    caption="The first PC separates two groups (left, every eighth person). Adjusting for it restores the diagonal (right, with the top cut off).",
     alt="Two clouds of people, both holding cases and controls. The adjusted QQ curve lies closer to the diagonal.",
 )
 print(

@@ -12,7 +12,8 @@
 #
 # Nearly every method in this book is a way to choose the weights $w_j$, most of which will be zero.
 # We use three separate groups of people. The **training set** estimates weights, the **tuning set**
-# chooses among candidate scores, and the **test set** is opened once, at the end.
+# chooses among candidate scores, and the **test set** is opened once, at the end. Papers often
+# call the training set their *discovery set*, and a test set from another study their *validation set*.
 #
 # We judge a score by its **AUC**: the chance that a random case scores higher than a random control.
 # A coin has 0.5 and a perfect score has 1. [The next page](05_judging_a_score.py) says more.
@@ -72,9 +73,10 @@ show_figure(
 # A **penalised regression** fits all the SNPs together, and charges for each weight. The **lasso**
 # minimises
 #
-# $$\text{mean logistic loss} + \lambda \sum_j |w_j| ,$$
+# $$-\frac{1}{n} \log \text{likelihood} + \lambda \sum_j |w_j| ,$$
 #
-# with each SNP scaled to unit variance. A large penalty $\lambda$ (no relation to the inflation
+# for $n$ people, with each SNP scaled to unit variance. The first term, or *loss*, is the one that
+# ordinary logistic regression minimises. A large penalty $\lambda$ (no relation to the inflation
 # factor) holds every weight at zero. As it falls, SNPs enter one by one. **Ridge** regression charges
 # $w_j^2$ instead, which shrinks weights but never to zero, and the **elastic net** mixes the two.
 

@@ -133,6 +133,8 @@ models = {
     "Overfitted: weights doubled": expit(-2.6 + 2 * score),
     "Intercept from a case-control study": expit(-2.6 + score - logit(ill.mean())),
 }
+
+# %% tags=["hide-input"]
 figure, ax = plt.subplots(figsize=(5.5, 4.2))
 plot_calibration(
     ax, {name: evaluation.calibration_table(ill, risk) for name, risk in models.items()}
@@ -145,6 +147,9 @@ show_figure(
 print("AUCs:", [round(evaluation.auc(ill, risk), 3) for risk in models.values()])
 
 # %% [markdown]
+# A calibrated model follows the diagonal. The overfitted one is too extreme: its high risks are too high.
+# The third has the [intercept of a case-control study](02_odds_and_sampling.py), so all its risks are too high.
+#
 # ## Net benefit: does acting on it do good?
 #
 # Suppose you would treat at a risk of $t$ or more. You are then willing to treat $(1-t)/t$ healthy people
@@ -154,9 +159,11 @@ print("AUCs:", [round(evaluation.auc(ill, risk), 3) for risk in models.values()]
 
 # %%
 levels = np.linspace(0.01, 0.4, 40)
+benefits = {name: evaluation.net_benefit(ill, risk, levels) for name, risk in models.items()}
+
+# %% tags=["hide-input"]
 figure, ax = plt.subplots()
-for (name, risk), style in zip(models.items(), ["-", "--", "-."], strict=True):
-    benefit = evaluation.net_benefit(ill, risk, levels)
+for (name, benefit), style in zip(benefits.items(), ["-", "--", "-."], strict=True):
     ax.plot(levels, benefit["model"], style, label=name)
 ax.plot(levels, benefit["everyone"], ":", color=GREY, label="Treat everyone")
 ax.axhline(0, color=BLACK, lw=0.8, label="Treat nobody")
@@ -176,7 +183,8 @@ show_figure(
 # In a prospective cohort, some people leave or the study ends before they fall ill. This is
 # **censoring**: we know only that they were healthy until then. The **Kaplan-Meier** curve uses each
 # person for as long as they were watched. At each onset it multiplies the chance of still being healthy
-# by $1 - \text{onsets} / \text{people at risk}$.
+# by $1 - \text{onsets} / \text{people at risk}$, where those *at risk* are still healthy and still
+# watched. One minus that chance is the **cumulative risk**.
 
 # %%
 from replication.plots.survival import plot_kaplan_meier

@@ -53,16 +53,13 @@ def validate_everything(snps):
 
 
 sizes = [2, 5, 15, 50, 150]
+honest = [validate_everything(size) for size in sizes]
+leaky = [select_then_validate(size) for size in sizes]
+
+# %% tags=["hide-input"]
 figure, ax = plt.subplots()
-ax.semilogx(
-    sizes, [validate_everything(size) for size in sizes], "o-", label="SNPs chosen inside each fold"
-)
-ax.semilogx(
-    sizes,
-    [select_then_validate(size) for size in sizes],
-    "s--",
-    label="SNPs chosen on everyone (a leak)",
-)
+ax.semilogx(sizes, honest, "o-", label="SNPs chosen inside each fold")
+ax.semilogx(sizes, leaky, "s--", label="SNPs chosen on everyone (a leak)")
 ax.axhline(0.5, color="black", lw=0.7)
 ax.set(xlabel="SNPs in the model", ylabel="Cross-validated AUC", ylim=(0.35, 1.02))
 ax.set_xticks(sizes, sizes)

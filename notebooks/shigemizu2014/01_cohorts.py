@@ -65,6 +65,9 @@ paper.figure(
 # The paper prints its sample sizes and the mean age and body mass index (BMI) of cases and controls.
 # It prints no standard deviation, no sex ratio and no count of new cases in Hisayama, and our copy
 # lacks the supplement that lists its SNPs. So most inputs come from other studies or are assumed.
+#
+# Three were tuned: the share of cases who come from a second subpopulation (`islands`), the spread of
+# the controls' ages, and the effect of age in Hisayama. The tables name them as the study file does.
 
 # %% tags=["hide-input"]
 inputs = study.inputs()
@@ -203,6 +206,8 @@ paper.compare(
 # These are all inputs. Their agreement checks the simulator and the filters, and replicates nothing.
 #
 # ## A warning in plain sight
+#
+# Before looking at any gene, compare the cases and the controls on what a clinic already knows.
 
 # %% tags=["hide-input"]
 figure, axes = plt.subplots(1, 2, figsize=(8.5, 3.2))

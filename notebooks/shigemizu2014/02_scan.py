@@ -66,7 +66,7 @@ paper.figure(
 )
 
 # %% [markdown]
-# Eighteen loci have real effects here, yet few cross the line. Most stand no higher than the tallest
+# Eighteen named loci have sizeable effects here, yet few cross the line. Most stand no higher than the tallest
 # peaks of noise. That is the difficulty of this chapter: just below the line, true and false signals
 # are mixed. In the paper only *KCNQ1* crossed. We may have a few more, since published odds ratios
 # tend to be a little too large.
@@ -134,8 +134,8 @@ show_figure(
 )
 
 # %% [markdown]
-# The three are nearly one ranking. In large samples the score, likelihood-ratio and Wald statistics
-# behind them agree, and with no rare SNPs left, $V$ varies too little for the prior to matter much.
+# The three are nearly one ranking. In large samples the score test, likelihood-ratio test and Wald
+# test behind them agree, and with no rare SNPs left, $V$ varies too little for the prior to matter much.
 # We should not expect the choice among them to change a prediction.
 #
 # ## One signal, many SNPs

@@ -71,7 +71,7 @@ print(f"The same recipe and fold, from the shared step: {same['auc'].item():.4f}
 # Within each fold, $\lambda$ is chosen by a second cross-validation, on the AUC. To save time,
 # standard effort gives that inner loop three folds and four penalties, and stops at 100 SNPs. Full
 # effort uses ten inner folds, as the paper does, and goes to 2,000 SNPs, which we infer to be its
-# largest model. That takes hours.
+# largest model. That takes about an hour.
 # ```
 
 # %% tags=["hide-input"]
@@ -105,7 +105,8 @@ paper.figure(
 )
 
 # %% [markdown]
-# Read the vertical scale first: the whole figure spans a few hundredths. The first SNPs are real and
+# Read the vertical scale first: up to 100 SNPs, the curves span a few hundredths.
+# The first SNPs are real and
 # help a little. Further down the ranking most are noise, and they do harm. Where the peak falls is
 # largely luck: it depends on how many real loci happened to outrank the noise in this sample, and it
 # can be as early as one SNP.
@@ -219,7 +220,7 @@ paper.figure(
 gain = evaluation.compare_aucs(test.y, score, clinical_score)
 print(f"Gain in AUC: {gain.estimate:.4f} (95% interval {gain.low:.4f} to {gain.high:.4f})")
 ten = steps.final_model(settings, size=10).decision_function(test.X)
-print(f"With the paper's ten SNPs instead: {evaluation.auc(test.y, ten) - clinical[1.0].auc:.4f}")
+print(f"Gain with ten SNPs, the paper's number: {evaluation.auc(test.y, ten) - clinical[1.0].auc:.4f}")
 used = steps.snps_used(main)
 paper.compare(
     {

@@ -231,7 +231,7 @@ more_train, more_test = (
 ridge = steps.classifier(settings, alpha=0.0).fit(more_train, train.y)
 scores["Known SNPs, ridge"] = ridge.decision_function(more_test)
 scores["Known SNPs, lasso"] = lasso.fit(more_train, train.y).decision_function(more_test)
-print(f"{len(new)} of the ten were not in the model already.")
+print(f"Known SNPs that are new to the model: {len(new)}")
 paper.compare(
     {
         "auc_haplotypes": evaluation.auc(test.y, scores["Haplotypes"]),

@@ -27,6 +27,10 @@ sets = {name: steps.people(paper.settings, name) for name in ["discovery", "vali
 # %% [markdown]
 # ## The people
 #
+# The six centres belong to three studies: the International MS Genetics Consortium (IMSGC), Brigham
+# and Women's Hospital (BWH), and Gene MSA, in Switzerland, the Netherlands and the United States. The
+# published table also names each centre's array.
+#
 # Sex and centre are given to the simulator separately for cases and controls. DRB1\*15:01 is
 # given as a frequency and an odds ratio, so its share among cases is an outcome of the sampling.
 

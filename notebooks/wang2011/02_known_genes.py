@@ -3,8 +3,8 @@
 #
 # How well do the established risk genes tell cases from controls?
 #
-# **Aims.** Fit the paper's baseline model, read its "P-Hat", and see why a sensitivity depends on
-# the share of cases in the sample.
+# **Aims.** Fit the paper's baseline model, read its "P-Hat", and see why the sensitivity at a fitted
+# probability of one half depends on the share of cases in the sample.
 #
 # The paper's case for searching the whole genome is that the known genes do poorly. It measures
 # this with a logistic regression on centre, sex and the twelve genes:

@@ -17,7 +17,8 @@
 # $$\chi^2 = \frac{\big(\sum_i x_i\,(y_i - \hat P_i)\big)^2}{V},$$
 #
 # where $y_i$ is 1 for a case and $V$ is the variance of the sum. So the next marker is the one that
-# best matches what the model still gets wrong. A marker leaves on a Wald test, $(\hat\beta / s)^2$.
+# best matches what the model still gets wrong. A marker leaves on a Wald test, $(\hat\beta / s)^2$,
+# where $s$ is the standard error of its weight.
 
 # %%
 import matplotlib.pyplot as plt
@@ -123,8 +124,8 @@ paper.compare(
 
 # %% [markdown]
 # Compare this histogram with that of the [twelve genes](02_known_genes.py). The paper's striking
-# accuracy appears here too, untuned, in a disease whose causes could never give it. The first
-# exercise shows that.
+# accuracy appears here too, in a disease whose causes could never give it, as the first exercise shows.
+# No input was tuned to it, though our choice between the paper's [two levels](04_independent.py) helps.
 #
 # The paper reads its Hosmer-Lemeshow P of 0.092 as showing no overfitting. But that test compares
 # fitted risks with the outcomes to which they were fitted. It can detect a curve of the wrong

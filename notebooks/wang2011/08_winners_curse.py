@@ -124,7 +124,8 @@ show_figure(
 # ratios are all larger than the literature's, which we planted. Could selection explain that?
 #
 # An estimate $\hat\beta$ is about normal around the true $\beta$, with standard error $s$. To be
-# listed it must exceed $4.89\,s$, so a listed estimate follows a normal distribution cut off there:
+# listed it must exceed $4.89\,s$, so a listed estimate follows a normal distribution cut off there.
+# With $\phi$ and $\Phi$ the normal density and distribution function,
 #
 # $$E[\hat\beta \mid \text{listed}] = \beta + s\,\frac{\phi(c)}{1 - \Phi(c)}, \qquad c = 4.89 - \beta / s.$$
 

@@ -7,7 +7,8 @@
 # **Aims.** Test a list of genes against gene sets, see how long genes create enrichment from random
 # SNPs, and correct for it.
 #
-# A *gene set* is a list of genes that share a function, such as a term of the Gene Ontology.
+# A *gene set* is a list of genes that share a function, such as one from the Gene Ontology, a
+# public catalogue of what genes do.
 # Suppose that a set holds $K$ of the genome's $N$ genes, and that $k$ of our $n$ genes are in it.
 # If our genes were drawn with equal chances, then
 #
@@ -117,14 +118,15 @@ length = (genes["END"] - genes["START"]).set_axis(genes["GENE"]) / 1000
 results = pd.DataFrame({"Fisher's test": fisher["p"], "Resampling SNPs": fair["p"]}).dropna()
 mean_length = [length[list(sets[name][1])].mean() for name in results.index]
 
-fig, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True)
+fig, axes = plt.subplots(1, 2, figsize=(8, 3.8), sharey=True)
 kind = fisher.loc[results.index, "description"].rename("Made of")
 for ax, (test, p) in zip(axes, results.items(), strict=True):
     sns.scatterplot(
         x=mean_length, y=-np.log10(p), hue=kind, style=kind, legend=ax is axes[1], ax=ax
     )
     ax.set(title=test, xscale="log", xlabel="Mean gene length (kb)", ylabel="−log10 P")
-sns.move_legend(axes[1], "upper left", bbox_to_anchor=(1, 1))
+sns.move_legend(axes[1], "upper left", ncols=2, columnspacing=0.5, handletextpad=0)
+axes[1].set_ylim(top=max(axes[1].get_ylim()[1], 1.5 * np.log10(draws)))
 show_figure(
     fig,
     caption=f"Every set, by both tests. With {draws:,} draws, resampling cannot give a P "

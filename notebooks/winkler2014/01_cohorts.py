@@ -111,8 +111,8 @@ show_figure(
 show_source(steps.markers)
 X = steps.markers(train)
 show_table(
-    X.iloc[:5, :9].astype(int).assign(Patient=train.status),
-    caption="The first five people and nine columns of the training set, with the outcome.",
+    X.iloc[:5, :7].astype(int).assign(Patient=train.status),
+    caption="The first five people and seven columns of the training set, with the outcome.",
 )
 
 # %% [markdown]

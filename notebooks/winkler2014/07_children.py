@@ -58,7 +58,7 @@ print(
 # %% [markdown]
 # That is several times the lifetime risk of a child with no affected relative. Now we do the same within each band of the score.
 #
-# Panel c asks the harder question. Children with DR3/DR4 or DR4/DR4 would be picked by HLA typing anyway. Does the score still sort *them*?
+# Panel c of the next figure asks the harder question. Children with DR3/DR4 or DR4/DR4 would be picked by HLA typing anyway. Does the score still sort *them*?
 
 # %%
 high_hla = children[children["HLA"].isin(["DR3/DR4", "DR4/DR4"])].copy()

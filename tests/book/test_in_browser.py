@@ -115,4 +115,4 @@ def test_the_penalty_path_moves(browser, book):
 def test_the_item_curves_move(browser, book):
     shown = move(browser, book, "lin2014/*.html", {"Discrimination": 2, "Difficulty": 1})
     slope, difficulty = float(shown["Discrimination"]), float(shown["Difficulty"])
-    assert shown["Chance at average risk"] == f"{expit(-slope * difficulty):.3f}"
+    assert shown["Chance at average severity"] == f"{expit(-slope * difficulty):.3f}"
