@@ -95,7 +95,9 @@ def _sum_codes(packed: np.ndarray, values: np.ndarray) -> np.ndarray:
     squares = np.empty((4, width), dtype=np.uint32)
     keys = squares.view(np.uint8)
     padded = np.zeros((variants + 16, 4))
-    padded[:variants] = values
+    for variant in range(variants):
+        for code in range(4):
+            padded[variant, code] = values[variant, code]
     last = variants - 1
     for start in range(0, variants, 16):
         for quad in range(4):

@@ -169,7 +169,8 @@ def _tally(packed: np.ndarray) -> np.ndarray:
             octets[:] = 0
     by_person = np.empty((2, 4 * width), dtype=np.int32)
     for field in range(8):
-        by_person[field % 2, field // 2 :: 4] = totals[field, :width]
+        for byte in range(width):
+            by_person[field % 2, field // 2 + 4 * byte] = totals[field, byte]
     return by_person
 
 

@@ -137,7 +137,8 @@ def newton(
             if log_likelihood - (ridge * trial) @ trial / 2 >= objective - 1e-12 * abs(objective):
                 break
             step /= 2
-        coef[:] = trial
+        for j in range(len(coef)):
+            coef[j] = trial[j]
     return log_likelihood, information, False
 
 

@@ -81,7 +81,8 @@ def run_chain(
             proposed = _shift(problem, j, new - weights[j], odds, trial)
             if np.log(rng.random()) < proposed - current + log_ratio:
                 weights[j], current, odds, trial = new, proposed, trial, odds
-        draws[sweep] = weights
+        for j in range(columns):
+            draws[sweep, j] = weights[j]
     return draws, jumps / max(sweeps * len(optional), 1)
 
 
@@ -98,8 +99,11 @@ def _refresh(problem: Problem, weights: np.ndarray, odds: np.ndarray) -> float:
     """Work the odds out afresh, so that rounding cannot pile up; returns the log likelihood."""
     log_odds = np.zeros(len(odds))
     for j in np.flatnonzero(weights):
-        log_odds += weights[j] * problem.levels[problem.level_starts[j] :][problem.codes[j]]
-    odds[:] = np.exp(log_odds)
+        for i in range(len(odds)):
+            log_odds[i] += (
+                weights[j] * problem.levels[problem.level_starts[j] + problem.codes[j, i]]
+            )
+    np.exp(log_odds, odds)
     return -np.log1p(odds).sum()
 
 

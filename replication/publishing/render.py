@@ -12,8 +12,9 @@ from replication.publishing.handouts import for_jupyter
 from replication.runtime import InputError
 from replication.runtime.files import write_tree
 from replication.runtime.fingerprint import source_files
+from replication.runtime.garbage import COLLECT_LESS
 
-_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
+_JUPYTER_BOOK = f"{COLLECT_LESS}; from jupyter_book.cli.main import main; main()"
 
 
 def render(staged: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -18,6 +18,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
     Import other kernels and constants from the module that defines them. Numba keeps the old code
     of a kernel called from another file, so the cache is named after those modules too.
+
+    Copy an array with a loop: `a[:] = b` adds seconds of compiling, for its error message.
     """
     if function is None:
         return partial(kernel, **options)
