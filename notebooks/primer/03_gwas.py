@@ -29,7 +29,7 @@ study = data_sim.load(lesson.folder / "study.toml", lesson.settings)
 cohort = study.cohort("gwas", stored=True)
 status = cohort.status.to_numpy()
 
-quality = association.variant_qc(cohort.genotypes, hwe_among=status == 0)
+quality, people = association.quality_report(cohort.genotypes, hwe_among=status == 0)
 fails = pd.DataFrame(
     {
         "Read in under 98% of people (the call rate)": quality["CALL_RATE"] < 0.98,
@@ -42,13 +42,14 @@ show_table(
     fails.sum().rename_axis("Filter").to_frame("SNPs"),
     caption=f"QC leaves {genotypes.shape[1]:,} SNPs.",
 )
+print(f"The lowest call rate of any person is {people['CALL_RATE'].min():.1%}.")
 
 # %% [markdown]
 # A SNP that often fails to be read is often misread too. A rare allele has too few carriers for the
 # test to be reliable. Hardy-Weinberg is tested in controls, because a true effect can disturb it in cases.
 #
 # Real studies filter people as well: those with many missing calls, duplicates, and close relatives,
-# who are not independent observations.
+# who are not independent observations. Our study has none of those.
 #
 # ## The scan
 #

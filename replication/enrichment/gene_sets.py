@@ -7,6 +7,8 @@ from replication.runtime.errors import InputError
 
 
 class GeneSet(NamedTuple):
+    """What a set's genes have in common, and their names."""
+
     description: str
     genes: frozenset[str]
 

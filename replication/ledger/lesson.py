@@ -16,8 +16,7 @@ class Lesson:
     def __init__(self, name: str, settings: Settings | None = None) -> None:
         self.name = name
         self.folder = chapter_folder(name)
-        # A lesson plants its own effects to make its point, so it follows only the run's seed.
-        self.settings = settings or Settings(seed=Settings.from_environment().seed)
+        self.settings = settings or Settings.from_environment().for_lesson()
         use_style()
 
     @cached_property

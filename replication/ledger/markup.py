@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from numbers import Integral, Real
@@ -46,6 +47,7 @@ def table_html(
         text = text.rename_axis(index=names, columns=None).reset_index(allow_duplicates=True)
     with pd.option_context("display.max_colwidth", None):
         table = text.to_html(index=has_labelled_rows(text), border=0, justify="left")
+    table = re.sub(r"<td>(?=[\d.]+e-\d+<)", '<td class="unbroken">', table)
     return _framed(table, caption_html(label, caption))
 
 
@@ -88,6 +90,11 @@ def claims_html(results: Iterable[tuple[Claim, float, int]], caption: str = "") 
     head = "".join(f"<th>{name}</th>" for name in heads)
     table = f'<table class="claims"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody>'
     return _framed(table + "</table>", escape(caption))
+
+
+def join_claims(first: str, second: str) -> str:
+    """Two results of `claims_html` as one table."""
+    return first.partition("</tbody>")[0] + second.partition("<tbody>")[2]
 
 
 def render_figure(figure: Figure, kind: str) -> bytes:

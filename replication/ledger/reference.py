@@ -27,7 +27,9 @@ def _entry(name: str, member: Any) -> str:
         if method[0] != "_" and (inspect.isfunction(value) or isinstance(value, property)):
             call = _parameters(value) if inspect.isfunction(value) else ""
             body += f"<p><code>.{escape(method + call)}</code> {_prose(value.__doc__ or '')}</p>"
-    return f"<details><summary><code>{name}</code> {_prose(summary)}</summary>{body}</details>"
+    return (
+        f"<details><summary><b><code>{name}</code></b>: {_prose(summary)}</summary>{body}</details>"
+    )
 
 
 def _parameters(function: Any) -> str:

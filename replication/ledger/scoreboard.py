@@ -17,6 +17,14 @@ from replication.ledger.spec import PaperSpec
 from replication.plots.style import BLUE, GREY, VERMILION, use_style
 
 FARTHEST_SHOWN = 3.0
+# Each outcome of a claim, with its marker's colour, shape and filling in the forest plot.
+OUTCOMES = {
+    "Replicated": (BLUE, "o", BLUE),
+    "Differ": (VERMILION, "D", VERMILION),
+    "Not informative": (GREY, "s", GREY),
+    "Built in": (BLUE, "o", "white"),
+    "Built in, yet differ": (VERMILION, "D", "white"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,17 +45,17 @@ class Results:
         ]
 
     def counts(self) -> dict[str, int]:
-        counts = dict.fromkeys(["Replicated", "Differ", "Not informative", "Built in"], 0)
-        counts["Built in, yet differ"] = 0
-        for claim, ours, cohorts in self.rows():
-            holds = claim.verdict(ours, cohorts) == "holds"
-            if claim.role != "predicted":
-                counts["Built in" if holds else "Built in, yet differ"] += 1
-            elif not holds:
-                counts["Differ"] += 1
-            else:
-                counts["Replicated" if claim.informative(cohorts) else "Not informative"] += 1
-        return counts
+        outcomes = [_outcome(*row) for row in self.rows()]
+        return {name: outcomes.count(name) for name in OUTCOMES}
+
+
+def _outcome(claim: Claim, ours: float, cohorts: int) -> str:
+    holds = claim.verdict(ours, cohorts) == "holds"
+    if claim.role != "predicted":
+        return "Built in" if holds else "Built in, yet differ"
+    if not holds:
+        return "Differ"
+    return "Replicated" if claim.informative(cohorts) else "Not informative"
 
 
 def summary_html(papers: Sequence[Results]) -> str:
@@ -66,9 +74,9 @@ def paper_html(paper: Results) -> str:
     predicted = counts["Replicated"] + counts["Differ"] + counts["Not informative"]
     html = (
         f"<p><strong>Replicated: {counts['Replicated']} of {predicted} predicted claims.</strong> "
-        f"Of the rest, {counts['Differ']} differ and {counts['Not informative']} agree but are "
-        f"not informative. Another {len(paper.rows()) - predicted} claims are inputs or "
-        "calibration targets, and do not count.</p>"
+        f"Differing: {counts['Differ']}. Agreeing, but not informative: "
+        f"{counts['Not informative']}. Inputs and calibration targets, which do not count: "
+        f"{len(paper.rows()) - predicted}.</p>"
     )
     html += markup.claims_html(paper.rows(headline=True), "The headlines.")
     if others := paper.rows(headline=False):
@@ -95,10 +103,10 @@ def forest_figure(papers: Sequence[Results]) -> Figure:
         _plot_headlines(paper, ax)
     axes[-1].set_xlabel("Ours minus published, in tolerances")
     keys = [
-        ("predicted, holds", BLUE, "o", BLUE),
-        ("holds, not informative", GREY, "s", GREY),
-        ("calibrated or input", BLUE, "o", "white"),
-        ("differs", VERMILION, "D", VERMILION),
+        ("predicted, holds", *OUTCOMES["Replicated"]),
+        ("holds, not informative", *OUTCOMES["Not informative"]),
+        ("calibrated or input", *OUTCOMES["Built in"]),
+        ("differs", *OUTCOMES["Differ"]),
     ]
     handles = [
         Line2D([], [], ls="", label=label, color=colour, marker=marker, mfc=face)
@@ -114,13 +122,9 @@ def _plot_headlines(paper: Results, ax: Axes) -> None:
     ax.axvline(0, color="black", lw=0.6)
     for row, (claim, ours, cohorts) in enumerate(rows):
         gap = claim.gap(ours) / claim.tolerance(cohorts)
-        holds = claim.verdict(ours, cohorts) == "holds"
-        colour, marker = (BLUE, "o") if holds else (VERMILION, "D")
-        if holds and claim.role == "predicted" and not claim.informative(cohorts):
-            colour, marker = GREY, "s"
+        colour, marker, face = OUTCOMES[_outcome(claim, ours, cohorts)]
         if abs(gap) > FARTHEST_SHOWN:
             marker = ">" if gap > 0 else "<"
-        face = colour if claim.role == "predicted" else "white"
         shown = np.clip(gap, -FARTHEST_SHOWN, FARTHEST_SHOWN)
         ax.plot([0, shown], [row, row], color=colour, lw=0.8)
         ax.plot(shown, row, marker, color=colour, mfc=face, ms=5.5)

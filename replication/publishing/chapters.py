@@ -18,9 +18,13 @@ class Chapter:
     def name(self) -> str:
         return self.folder.name
 
+    @property
+    def is_paper(self) -> bool:
+        return (self.folder / "paper.toml").is_file()
+
     @cached_property
     def spec(self) -> PaperSpec | None:
-        return read_spec(self.folder) if (self.folder / "paper.toml").is_file() else None
+        return read_spec(self.folder) if self.is_paper else None
 
     @property
     def notebooks(self) -> list[Path]:

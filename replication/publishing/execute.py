@@ -17,6 +17,7 @@ import psutil
 from nbformat import NotebookNode
 from tqdm import tqdm
 
+from replication.publishing.chapters import Chapter
 from replication.runtime import InputError, Settings, thread_count
 from replication.runtime.cache import remember
 from replication.runtime.fingerprint import (
@@ -27,6 +28,7 @@ from replication.runtime.fingerprint import (
     helpers_fingerprint,
     library_fingerprint,
 )
+from replication.runtime.garbage import COLLECT_LESS
 from replication.runtime.settings import SETTINGS_VARIABLE
 from replication.runtime.sources import CHAPTER_VARIABLE
 from replication.runtime.threads import THREADS_VARIABLE
@@ -54,8 +56,8 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 def page_settings(path: Path, settings: Settings) -> Settings:
-    """A lesson follows only the seed, so one run of it serves every effort and what-if."""
-    return settings if (path.parent / "paper.toml").is_file() else Settings(seed=settings.seed)
+    """One run of a lesson serves every effort and what-if."""
+    return settings if Chapter(path.parent).is_paper else settings.for_lesson()
 
 
 def notebook_key(path: Path, settings: Settings) -> str:
@@ -132,6 +134,7 @@ class Executor:
             client = NotebookClient(
                 notebook,
                 km=manager,
+                extra_arguments=[f"--IPKernelApp.code_to_run={COLLECT_LESS}"],
                 startup_timeout=300,
                 iopub_timeout=120,
                 raise_on_iopub_timeout=True,

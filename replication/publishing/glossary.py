@@ -20,9 +20,9 @@ def _link_terms(app: Any, tree: Any, page: str) -> None:
     if not terms or page.startswith("manual/"):
         return
     by_spelling = {name.lower(): place for name, place in terms.items()}
-    # Abbreviations keep their case, so that "or" is not taken for an odds ratio.
+    # Abbreviations keep their case, so that "MB" is not taken for "Mb".
     spellings = [
-        re.escape(name) if name.isupper() else f"(?i:{re.escape(name)})".replace(r"\ ", r"\s")
+        re.escape(name) if len(name) < 4 else f"(?i:{re.escape(name)})".replace(r"\ ", r"\s")
         for name in sorted(terms, key=len, reverse=True)
     ]
     pattern = re.compile(rf"(?<![\w-])({'|'.join(spellings)})s?(?![\w-])")

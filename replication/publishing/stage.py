@@ -90,8 +90,8 @@ class Stage:
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = self._relink(cell.source, origin)
-            for output in cell.get("outputs", []):
-                output.get("metadata", {}).pop(RECORD_KEY, None)
+            elif cell.cell_type == "code":
+                cell.outputs = _for_readers(cell.outputs)
         length = f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:.0f} minutes"
         note = f'<p class="running-time">Running time in this build: {length}.</p>'
         notebook.cells[0].source = self._under_title(notebook.cells[0].source, note)
@@ -134,6 +134,22 @@ class Stage:
             if entries:
                 contents.append({"caption": part["caption"], "chapters": entries})
         return {"format": "jb-book", "root": "index", "parts": contents}
+
+
+def _for_readers(outputs: Sequence[NotebookNode]) -> list[NotebookNode]:
+    """A cell's outputs without their records, and with neighbouring claims in one table."""
+    shown: list[NotebookNode] = []
+    follows_claims = False
+    for output in outputs:
+        is_claims = "claims" in output.get("metadata", {}).pop(RECORD_KEY, {})
+        if is_claims and follows_claims:
+            table = shown[-1].data
+            table["text/html"] = markup.join_claims(table["text/html"], output.data["text/html"])
+            table["text/plain"] += "\n" + output.data["text/plain"]
+        else:
+            shown.append(output)
+        follows_claims = is_claims
+    return shown
 
 
 def _entries(chapter: Chapter) -> list[dict[str, object]]:

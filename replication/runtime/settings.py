@@ -39,6 +39,10 @@ class Settings:
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
+    def for_lesson(self) -> "Settings":
+        """A lesson plants its own effects to make its point, so it follows only the seed."""
+        return Settings(seed=self.seed)
+
     def by_effort(self, *, quick: T, standard: T, full: T) -> T:
         """Choose a grid or a number of repeats for this run's effort."""
         return {"quick": quick, "standard": standard, "full": full}[self.effort]

@@ -50,7 +50,7 @@ class MatchReport:
         lines = [
             f"Matched {self._match.matched.sum():,} of {len(table):,} rows: "
             f"{table['SWAPPED'].sum():,} with swapped alleles, {flipped:,} with a flipped strand.",
-            f"Dropped {(~self._match.matched).sum():,} rows; "
+            f"Dropped {(~self._match.matched).sum():,} of the rows; "
             f"{1 - self.weight_share:.1%} of the weight is lost.",
         ]
         reasons = table["STATUS"].value_counts().drop(MATCHED, errors="ignore")

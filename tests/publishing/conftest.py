@@ -15,8 +15,11 @@ def toy(tmp_path, monkeypatch):
         shutil.copy(Path(__file__).parents[2] / "book" / name, book)
     (book / "index.md").write_text("# Toy\n")
     (book / "judging.md").write_text("# Judging\n")
+    (book / "manual").mkdir()
+    (book / "manual" / "many-cohorts.md").write_text("# Many cohorts\n")
     (book / "contents.toml").write_text(
-        '[[part]]\ncaption = "All"\nother_folders = true\npages = ["scoreboard", "judging"]'
+        '[[part]]\ncaption = "All"\nother_folders = true\n'
+        'pages = ["scoreboard", "judging", "manual/many-cohorts"]'
     )
     return source
 
