@@ -78,8 +78,8 @@ outcome = people["status"].map({0: "No onset seen", 1: "Onset"}).rename("Outcome
 look = {"hue": outcome, "palette": {"No onset seen": CONTROL, "Onset": CASE}, "element": "step"}
 sns.histplot(x=markers["iaa"], log_scale=True, ax=axes["A"], legend=False, **look)
 sns.histplot(x=markers["fpir"], ax=axes["B"], **look)
-axes["A"].set(xlabel="Insulin autoantibodies (nU/mL, log scale)", ylabel="People")
-axes["B"].set(xlabel="First-phase insulin response (mU/L)", ylabel="People")
+axes["A"].set(xlabel="Insulin autoantibodies\n(nU/mL, log scale)", ylabel="People")
+axes["B"].set(xlabel="First-phase insulin response\n(mU/L)", ylabel="People")
 scale = {"vmin": -1, "vmax": 1, "cmap": "RdBu_r", "cbar_kws": {"label": "Rank correlation"}}
 sns.heatmap(markers.corr("spearman"), xticklabels=True, yticklabels=True, ax=axes["C"], **scale)
 axes["C"].tick_params(labelsize=9)

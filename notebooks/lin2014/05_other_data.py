@@ -39,7 +39,7 @@ paper.compare(claims, cases=status.sum(), controls=(1 - status).sum())
 # So far every result rests on our guesses about DPT-1. The paper also ran the comparison on six public
 # benchmark sets, and those we have: sonar echoes, and five medical tables of 106 to 768 rows. They come
 # from the KEEL and UCI repositories, and the note that can be downloaded below gives their sources and
-# terms. The paper names them only briefly, so ours may be other variants.
+# terms. The paper names them only briefly, so ours may be other versions.
 #
 # Its last data set is drawn from its own fitted model: a severity for each of 356 people, then ten
 # rules and an outcome. We do the same with the model of [an earlier page](03_latent_trait.py). These

@@ -71,7 +71,7 @@ plot_manhattan(left, scan)
 plot_qq(right, scan["P"])
 show_figure(
     figure,
-    caption="A Manhattan plot (left) and a QQ plot (right) of the same p-values.",
+    caption="A Manhattan plot (left) and a QQ plot (right) of the same p-values. The dashed line is genome-wide significance, and the grey band is the range that chance allows.",
     alt="A few towers of points rise above the significance line. In the QQ plot the points run above the diagonal.",
 )
 print(f"Inflation factor: {association.genomic_inflation(scan['P']):.2f}")

@@ -77,7 +77,8 @@ show_figure(
 # ## The winner's curse
 #
 # Selection also distorts real effects. An estimate is the truth plus noise, and we report it only if it is
-# significant. When power is low, only lucky overestimates get through. If the true effect is $\mu$ standard
+# significant. When the **power**, or chance of reaching significance, is low,
+# only lucky overestimates get through. If the true effect is $\mu$ standard
 # errors and the bar is $c$, the mean reported $z$ is
 #
 # $$E[z \mid z > c] = \mu + \frac{\varphi(c - \mu)}{1 - \Phi(c - \mu)},$$
@@ -130,9 +131,8 @@ print(
 from replication import evaluation
 
 outcome = np.repeat([0, 1], 100)
-print(
-    f"{np.mean([evaluation.auc(outcome, rng.normal(size=(200, 20))).max() for _ in range(200)]):.2f}"
-)
+winners = [evaluation.auc(outcome, rng.normal(size=(200, 20))).max() for _ in range(200)]
+print(f"The winner's mean AUC is {np.mean(winners):.2f}.")
 
 # %% [markdown]
 # A test set that chooses the winner has become a tuning set. Real methods are correlated, which makes the

@@ -295,7 +295,8 @@ print(f"AUC of the SNPs alone: {evaluation.roc(test.y, genetic_score):.3f}")
 # %% [markdown]
 # AUCs do not add. If a normal score separates cases from controls by $d$ standard deviations, its AUC
 # is $\Phi(d/\sqrt{2})$, and independent scores combine as $d^2 = d_1^2 + d_2^2$. An AUC of 0.80 is
-# $d = 1.19$, and 0.58 is $d = 0.29$. Together they give $d = 1.22$, an AUC of 0.807.
+# $d = 1.19$, and even a good SNP score, with 0.58, has only $d = 0.29$.
+# Together they give $d = 1.22$, an AUC of 0.807.
 #
 # ```{solution-end}
 # ```

@@ -329,7 +329,8 @@ show_table(
 # %% [markdown]
 # In new people a chance finding has a uniform p-value. A real but weak interaction would usually fail
 # too, since the test set is a ninth of the size. Replication needs a sample at least as large as the
-# one that made the discovery.
+# one that made the discovery. And a product with age can pass twice and still be false, because the
+# curve in age is there in both samples.
 #
 # ```{solution-end}
 # ```
