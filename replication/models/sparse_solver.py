@@ -160,7 +160,9 @@ def _descend(
             shrunk = max(abs(pull) - l1[j], 0.0) / (curvature + l2[j])
             best = shrunk if pull > 0 else -shrunk
             step = best - weights[j]
-            if abs(step) * (curvature + l2[j]) > tolerance or (best == 0 and step != 0):
+            # However small a weight is, the wrong sign breaks its optimality condition.
+            loses_sign = weights[j] != 0 and best * weights[j] <= 0
+            if abs(step) * (curvature + l2[j]) > tolerance or loses_sign:
                 weights[j], moved = best, True
                 for other in range(size):
                     gradient[other] += step * scale * row[other]

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from replication.genotypes.matrix import Dosages, HardCalls
 from replication.models.sparse import SparseClassifier, cross_validate_path, fit_path, fit_paths
+from replication.models.sparse_solver import WorkingSet
 from replication.runtime import InputError
 
 LOSSES = ["logistic", "squared_hinge"]
@@ -133,6 +134,16 @@ def test_a_frame_with_free_columns_and_a_ratio_for_each_penalty(cohort, columns)
     path = fit_path(frame, y, penalties=penalties, l1_ratio=ratios, unpenalised=["x20", 9])
     assert_optimal(path, frame.to_numpy(), y, "logistic", ratios, free=[9, 20])
     assert path.nonzero[2] == columns - 4
+
+
+def test_a_tiny_weight_of_the_wrong_sign_does_not_stall_the_fit():
+    signs = np.tile([1.0, -1.0], 50)
+    working = WorkingSet(np.ones((1, 100)), signs, hinge=False)
+    working.add(np.array([0]), np.ones(1))[0] = signs * np.repeat([1, -1], [60, 40])
+    working.weights[1] = -1e-9
+    # The gradient is -0.1, so this penalty just lets in a positive weight.
+    assert working.solve(l1=0.0999, l2=0.0, tolerance=1e-5)
+    assert working.weights[1] == pytest.approx(4e-4, rel=0.15)
 
 
 def test_covariates_are_not_penalised_and_follow_a_view(cohort):
