@@ -71,7 +71,7 @@ print(f"The same recipe and fold, from the shared step: {same['auc'].item():.4f}
 # Within each fold, $\lambda$ is chosen by a second cross-validation, on the AUC. To save time,
 # standard effort gives that inner loop three folds and four penalties, and stops at 100 SNPs. Full
 # effort uses ten inner folds, as the paper does, and goes to 2,000 SNPs, which we infer to be its
-# largest model. That takes about an hour.
+# largest model. That takes over an hour of one core.
 # ```
 
 # %% tags=["hide-input"]
