@@ -166,7 +166,8 @@ worlds = {
     "Known loci only": (no_reach,),
     "More true signal": (no_reach, "scales.non_hla=1.7"),
 }
-results = {world: steps.immunochip_aucs(settings, changes) for world, changes in worlds.items()}
+capped = steps.at_most_standard(settings)
+results = {world: steps.immunochip_aucs(capped, changes) for world, changes in worlds.items()}
 
 # %% tags=["hide-input"]
 fig, ax = plt.subplots(figsize=(7.5, 4))

@@ -257,7 +257,7 @@ def immunochip_aucs(
     curves = {}
     for region in regions:
         genotypes = uk2.genotypes[:, REGIONS[region](uk2.genotypes.variants)]
-        model = fit_svm(at_most_standard(settings), genotypes, uk2.status)
+        model = fit_svm(settings, genotypes, uk2.status)
         curves[region] = evaluation.roc(test.status, model.score(test.genotypes))
     return curves
 

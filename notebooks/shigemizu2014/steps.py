@@ -154,7 +154,7 @@ def classifier(settings: Settings, alpha: float, nested: bool = False) -> Sparse
     penalties = np.geomspace(0.03, 0.0003, settings.by_effort(quick=2, standard=4, full=12))
     number = settings.by_effort(quick=2, standard=3 if nested else 10, full=10)
     # Full effort's nested fits number about a million, and only their ranking of people is used.
-    tol = 1e-4 if nested and settings.effort == "full" else 1e-5
+    tol = settings.by_effort(quick=1e-5, standard=1e-5, full=1e-4 if nested else 1e-5)
     return SparseClassifier(
         l1_ratio=alpha, penalties=penalties, cv=folds(settings, number), max_nonzero=None, tol=tol
     )

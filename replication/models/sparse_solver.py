@@ -164,8 +164,9 @@ def _descend(
             loses_sign = weights[j] != 0 and best * weights[j] <= 0
             if abs(step) * (curvature + l2[j]) > tolerance or loses_sign:
                 weights[j], moved = best, True
+                step *= scale
                 for other in range(size):
-                    gradient[other] += step * scale * row[other]
+                    gradient[other] += step * row[other]
         if not moved:
             return
 

@@ -22,7 +22,9 @@ def _link_terms(app: Any, tree: Any, page: str) -> None:
     by_spelling = {name.lower(): place for name, place in terms.items()}
     # Abbreviations keep their case, so that "MB" is not taken for "Mb".
     spellings = [
-        re.escape(name) if len(name) < 4 else f"(?i:{re.escape(name)})".replace(r"\ ", r"\s")
+        re.escape(name)
+        if name.isupper() or len(name) < 4
+        else f"(?i:{re.escape(name)})".replace(r"\ ", r"\s")
         for name in sorted(terms, key=len, reverse=True)
     ]
     pattern = re.compile(rf"(?<![\w-])({'|'.join(spellings)})s?(?![\w-])")
