@@ -20,6 +20,9 @@ DRIFT_TOLERANCE = 0.05
 # Under separation, log odds beyond this are on their way to infinity.
 CERTAIN = 20.0
 BLOCK_ROWS = 512
+# With this many columns, an information matrix costs more than several cheap steps.
+WIDE = 24
+MAX_CHEAP_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,12 @@ def fit_logistic(
     gram = design.T @ design + np.diag(ridge)
     if not np.isfinite(gram).all():
         raise ValueError("The design holds missing or infinite values.")
-    aliased = np.diag(_cholesky(gram)) == 0
+    gram_factor = _cholesky(gram)
+    aliased = np.diag(gram_factor) == 0
     if aliased.any():
         design, coef = design * ~aliased, coef * ~aliased
+    if columns >= WIDE:
+        _approach(design, outcome, offset, ridge, coef, gram_factor)
     log_likelihood, information, converged = newton(design, outcome, offset, ridge, coef)
 
     linear_predictor = design @ coef + offset
@@ -108,6 +114,45 @@ def separates_alone(values: np.ndarray, is_case: np.ndarray) -> np.ndarray:
     cases, controls = values[is_case], values[~is_case]
     apart = (cases.min(0) >= controls.max(0)) | (controls.min(0) >= cases.max(0))
     return apart & (np.ptp(values, axis=0) > 0)
+
+
+@kernel
+def _approach(
+    design: np.ndarray,
+    outcome: np.ndarray,
+    offset: np.ndarray,
+    ridge: np.ndarray,
+    coef: np.ndarray,
+    gram_factor: np.ndarray,
+) -> None:
+    """Move `coef` towards the maximum by BFGS steps, which need no information matrix.
+
+    It stops at the first difficulty, and leaves that to `newton`.
+    """
+    residual, weight = np.empty(len(outcome)), np.empty(len(outcome))
+    log_odds = design @ coef + offset
+    objective = _evaluate(log_odds, outcome, residual, weight) - (ridge * coef) @ coef / 2
+    gradient = residual @ design - ridge * coef
+    # The inverse information is taken as that of equal weights, plus what the steps have shown.
+    factor, learned = gram_factor * np.sqrt(weight.mean()), np.zeros_like(gram_factor)
+    for _ in range(MAX_CHEAP_STEPS):
+        step = _solve(factor, gradient) + learned @ gradient
+        if step @ gradient < DEVIANCE_TOLERANCE / 100:
+            return
+        trial = coef + step
+        log_odds = design @ trial + offset
+        reached = _evaluate(log_odds, outcome, residual, weight) - (ridge * trial) @ trial / 2
+        # A leap far into separation would round the residuals to zero, and so hide it.
+        if not reached > objective or np.abs(log_odds).max() > CERTAIN:
+            return
+        previous, gradient, objective = gradient, residual @ design - ridge * trial, reached
+        coef += step
+        change = previous - gradient
+        expected, curvature = _solve(factor, change) + learned @ change, step @ change
+        partner = ((1 + change @ expected / curvature) * step / 2 - expected) / curvature
+        for i in range(len(step)):
+            for j in range(len(step)):
+                learned[i, j] += step[i] * partner[j] + partner[i] * step[j]
 
 
 @kernel

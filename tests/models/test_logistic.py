@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 from replication.models.logistic import LogisticScore, SeparationWarning
-from replication.models.logistic_fit import fit_logistic
+from replication.models.logistic_fit import WIDE, fit_logistic
 from replication.runtime import InputError
 
 RNG = np.random.default_rng(0)
@@ -43,6 +43,32 @@ def test_offset_and_a_poor_start_reach_the_maximum():
     expected = sm.Logit(Y, design, offset=offset).fit(disp=0).params
     fit = fit_logistic(design, Y, start=[8, -8, 8, -8], offset=offset)
     assert fit.converged and fit.coef == pytest.approx(expected, abs=1e-6)
+
+
+def wide_design(seed):
+    rng = np.random.default_rng(seed)
+    design = sm.add_constant(rng.binomial(2, 0.3, (600, 2 * WIDE)).astype(float))
+    log_odds = design @ rng.normal(0, 0.3, design.shape[1])
+    return design, (rng.random(600) < expit(log_odds - log_odds.mean() + 1)).astype(int)
+
+
+@pytest.mark.parametrize("start", [None, 3.0])
+def test_a_wide_design_matches_statsmodels(start):
+    design, y = wide_design(1)
+    offset = np.linspace(-1, 1, len(y))
+    expected = sm.Logit(y, design, offset=offset).fit(disp=0)
+    fit = fit_logistic(np.column_stack([design, 2 - design[:, 1]]), y, start, offset)
+    assert fit.converged and not fit.separated and fit.coef[-1] == 0
+    assert fit.coef[:-1] == pytest.approx(expected.params, abs=1e-7)
+    assert fit.se[:-1] == pytest.approx(expected.bse, rel=1e-4)
+
+
+@pytest.mark.parametrize("carriers", [1, 5, 100])
+def test_separation_is_found_in_a_wide_design(carriers):
+    design, y = wide_design(2)
+    carrier = (y == 1) & (y.cumsum() <= carriers)
+    fit = fit_logistic(np.column_stack([design, carrier]), y)
+    assert fit.separated and (fit.certain == carrier).all()
 
 
 def test_redundant_predictors_get_no_weight():
