@@ -225,12 +225,15 @@ show_table(
 # genotypes, DQ2.5/DQ2.5 and DQ2.5/DQ2.2. An additive score must give DQ2.2 one weight, whatever
 # lies beside it.
 #
-# As an experiment, score the same people with a model that knows the pairs.
+# As an experiment, score the same people with a model that knows the pairs. The table also shows
+# how much the SVM owes to the Italians, whose HLA effects we enlarged.
 
 # %%
 parts = steps.hla_scores(settings, "DQ genotype + 57 SNPs", ("finn", "nl", "it"))
+untuned = people.drop(parts["it"].index, errors="ignore")
 scores = {
     "SVM on all SNPs": people,
+    "The same, without Italy": untuned,
     "DQ genotype + 57 SNPs": pd.concat(parts.values()).loc[people.index],
 }
 rows = {}
@@ -331,7 +334,6 @@ paper.figure(
 rule_out = grid.loc[(0.01, 0.15)]
 paper.compare({"npv_rule_out": rule_out["npv"], "ppv_rule_out": rule_out["ppv"]})
 
-untuned = people.drop(steps.study(settings).cohort("it").people.index, errors="ignore")
 check = evaluation.screening_table(untuned["status"], untuned["score"], 0.01, top=[0.15]).iloc[0]
 print(f"Without the Italians, whose effects we tuned: NPV {check['npv']:.4f}, PPV {check['ppv']:.1%}")
 

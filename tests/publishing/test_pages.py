@@ -14,7 +14,8 @@ pytestmark = pytest.mark.book
 
 def test_neighbouring_claims_share_a_table_and_terms_link_to_the_glossary(toy, edit, tmp_path):
     shutil.copy(Path(__file__).parents[2] / "book" / "glossary.md", toy / "book" / "judging.md")
-    edit("02_count.py", "# # Counting", "# # Counting\n#\n# 30 MB hold 5 Mb. Alleles, alleles.")
+    prose = "30 MB hold 5 Mb. Alleles, alleles. Type plink for PLINK."
+    edit("02_count.py", "# # Counting", f"# # Counting\n#\n# {prose}")
     page = toy / "notebooks" / "coin2020" / "02_count.py"
     heads = 'paper.compare("heads", paper.steps.toss(paper.settings).mean())\n'
     page.write_text(page.read_text() + heads + 'print("apart")\n' + heads)
@@ -23,4 +24,4 @@ def test_neighbouring_claims_share_a_table_and_terms_link_to_the_glossary(toy, e
     html = (tmp_path / "out" / "html" / "coin2020" / "02_count.html").read_text("utf-8")
     tables = re.findall(r'<table class="claims">.*?</table>', html, re.DOTALL)
     assert [table.count('class="verdict') for table in tables] == [2, 1]
-    assert re.findall(r'<a class="gloss[^>]*>(\w+)</a>', html) == ["Mb", "Alleles"]
+    assert re.findall(r'<a class="gloss[^>]*>(\w+)</a>', html) == ["Mb", "Alleles", "PLINK"]
