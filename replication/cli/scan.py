@@ -47,6 +47,7 @@ def scan(
 ) -> None:
     """Test each variant for association with a case-control outcome."""
     from replication import association
+    from replication.genotypes.output import fill_blanks
 
     if test is Test.trend and covariates:
         raise InputError("The trend test cannot adjust for covariates. Use --test logistic.")
@@ -59,7 +60,7 @@ def scan(
         tell(*_summary(results))
         # A blank cell would shift the columns for programs that split on spaces.
         blanks = [name for name in ("CHROM", "A1", "A2", "NOTE") if name in results]
-        write(results.replace({name: {"": "."} for name in blanks}))
+        write(fill_blanks(results, dict.fromkeys(blanks, ".")))
 
 
 def _summary(results: "pd.DataFrame") -> list[str]:

@@ -37,6 +37,15 @@ def write_rows(
             _write(frame, file, header, digits)
 
 
+def fill_blanks(frame: pd.DataFrame, fillers: dict[str, str]) -> pd.DataFrame:
+    """Give these columns' empty cells a text. `DataFrame.replace` takes longer than writing."""
+    texts = {name: frame[name].astype(TEXT) for name in fillers}
+    blanks = {name: (text == "").fillna(False) for name, text in texts.items()}
+    return frame.assign(
+        **{name: texts[name].mask(blank, fillers[name]) for name, blank in blanks.items()}
+    )
+
+
 def _write(frame: pd.DataFrame, file: BinaryIO, header: bool, digits: int) -> None:
     if header:
         file.write(("\t".join(map(str, frame.columns)) + "\n").encode())

@@ -4,7 +4,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, logsumexp
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -82,6 +81,8 @@ class ItemResponseModel(TransformerMixin, BaseEstimator):
 
     def summary(self) -> pd.DataFrame:
         """Posterior means, 95% intervals, rank-normalised R-hat and bulk effective sample size."""
+        from arviz_stats.base import array_stats  # slow to import
+
         check_is_fitted(self)
         if self.draws_ is None:
             raise InputError('A summary needs posterior draws; fit with method="mcmc".')

@@ -70,13 +70,15 @@ def _codes(*columns: ArrayLike) -> list[np.ndarray]:
     def number(allele: str) -> int:
         return numbers.setdefault(allele.upper(), len(numbers))
 
-    return [_respelled(column, number).astype(np.int32) for column in columns]
+    return [_respelled(column, number, np.int32) for column in columns]
 
 
 def _complement(codes: np.ndarray) -> np.ndarray:
     return np.where((codes >= 0) & (codes < 4), 3 - codes, _NO_COMPLEMENT)
 
 
-def _respelled(values: ArrayLike, spell: Callable[[str], object]) -> np.ndarray:
+def _respelled(
+    values: ArrayLike, spell: Callable[[str], object], dtype: type = object
+) -> np.ndarray:
     codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
-    return np.array([spell(str(value)) for value in distinct], dtype=object)[codes]
+    return np.array([spell(str(value)) for value in distinct], dtype)[codes]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from replication.genotypes.variants import TEXT
 from replication.scoring.alleles import comparable_chromosomes, orient
 from replication.scoring.model import Model
 
@@ -32,7 +33,7 @@ class Match:
 
     @property
     def matched(self) -> np.ndarray:
-        return (self.rows["STATUS"] == MATCHED).to_numpy()
+        return self.rows["STATUS"].to_numpy() == MATCHED
 
 
 def match_variants(model: Model, variants: pd.DataFrame, *, same_strand: bool = False) -> Match:
@@ -56,7 +57,8 @@ def match_variants(model: Model, variants: pd.DataFrame, *, same_strand: bool = 
 
 def _candidates(weights: pd.DataFrame, variants: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """Pairs of a `ROW` and a `COLUMN` that share an ID or a position."""
-    names = pd.concat([weights["ID"], weights["SECOND_ID"], variants["ID"]]).str.lower()
+    sources = weights["ID"], weights["SECOND_ID"], variants["ID"]
+    names = pd.concat([ids.astype(TEXT) for ids in sources], ignore_index=True).str.lower()
     ids = pd.factorize(names.mask(names.isin(_MISSING_IDS)))[0]
     first_id, second_id, their_id = np.split(ids, [len(weights), 2 * len(weights)])
 
@@ -96,9 +98,9 @@ def _best_pairs(
     pairs: pd.DataFrame, weights: pd.DataFrame, variants: pd.DataFrame, same_strand: bool
 ) -> pd.DataFrame:
     """Each row's best candidate with its status, indexed by row."""
-    ours = weights[["EFFECT", "OTHER"]].to_numpy()[pairs["ROW"]]
-    theirs = variants[["A1", "A2"]].to_numpy()[pairs["COLUMN"]]
-    alleles = orient(*ours.T, *theirs.T)
+    ours = weights[["EFFECT", "OTHER"]].take(pairs["ROW"])
+    theirs = variants[["A1", "A2"]].take(pairs["COLUMN"])
+    alleles = orient(ours["EFFECT"], ours["OTHER"], theirs["A1"], theirs["A2"])
     fits = alleles.fits & (pairs["SAME_ID"] | (alleles.evidence > 0))
     rank = np.zeros(len(pairs), dtype=int)
     for merit in (fits, ~alleles.flipped, pairs["SAME_ID"], pairs["SAME_PLACE"]):
@@ -116,7 +118,8 @@ def _best_pairs(
     statuses = np.array([UNLETTERED, ALLELES_DIFFER, AMBIGUOUS, MATCHED], dtype=object)
     best["STATUS"] = statuses[best["STATUS"]]
     # Nothing but the order of rows could choose among equals that lie at different positions.
-    scattered = top.groupby("ROW")["PLACE"].nunique().reindex(best.index) > 1
+    elsewhere = top["PLACE"].to_numpy() != best["PLACE"].reindex(top["ROW"]).to_numpy()
+    scattered = best.index.isin(top["ROW"][elsewhere])
     best.loc[scattered & (best["STATUS"] == MATCHED), "STATUS"] = NOT_UNIQUE
     return best
 

@@ -87,7 +87,7 @@ class _EffectAlleles:
         if len(unknown):
             own = association.allele_frequencies(genotypes[:, self.columns[unknown]])
             self.frequencies[unknown] = np.where(self.swapped[unknown], 1 - own, own)
-        for row in np.intersect1d(unknown, list(self.rivals)).astype(int):
+        for row in unknown[np.isin(unknown, list(self.rivals))]:
             self.frequencies[row] = pd.Series(self.read(np.array([row]))[0]).mean() / 2
 
     def in_file_order(self, mask: np.ndarray) -> np.ndarray:
@@ -171,7 +171,7 @@ def _sum_terms(effects: _EffectAlleles, model: Model) -> np.ndarray:
 
 def _poorly_called(genotypes: Genotypes, match: Match) -> str:
     """A person with few calls gets a score near the average, which looks like any other."""
-    columns = np.unique(match.rows["COLUMN"][match.matched])
+    columns = np.flatnonzero(np.bincount(match.rows["COLUMN"][match.matched]))
     sample = columns[:: -(-len(columns) // _CALL_RATE_VARIANTS)]
     rates = association.sample_qc(genotypes[:, sample]).sort_values("CALL_RATE", kind="stable")
     poor = rates["IID"][rates["CALL_RATE"] < MIN_MATCH]

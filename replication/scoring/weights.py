@@ -139,9 +139,9 @@ def _identity(sheet: _Sheet, metadata: dict[str, str]) -> tuple[pd.DataFrame, st
 
     ids, chromosomes, places = sheet.text("id"), sheet.text(chromosome), sheet.numbers(position)
     sheet.refuse((places % 1 > 0) | (places < 0) | (places > 2**32), position, "give a base pair")
-    if not sheet.find(position):
-        spelled = ids[ids.str.contains(":")].str.extract(r"^(\w+):(\d{1,10})(?:[:_]|$)")
-        chromosomes = spelled[0].reindex(ids.index).fillna(chromosomes)
+    if not sheet.find(position) and (has_colon := ids.str.contains(":")).any():
+        spelled = ids[has_colon].str.extract(r"^(\w+):(\d{1,10})(?:[:_]|$)")
+        chromosomes = spelled[0].astype(TEXT).reindex(ids.index).fillna(chromosomes)
         places = spelled[1].astype(float).reindex(ids.index)
 
     effect, other = sheet.text("effect").str.upper(), sheet.text("other").str.upper()
@@ -150,7 +150,8 @@ def _identity(sheet: _Sheet, metadata: dict[str, str]) -> tuple[pd.DataFrame, st
         reference.mask(reference == effect, alternative),
         sheet.text("hm_inferOtherAllele"),
     ):
-        other = other.mask(other == "", guess)
+        if (guess != "").any():
+            other = other.mask(other == "", guess)
     columns = {
         "ID": ids,
         "SECOND_ID": sheet.text("hm_rsID"),
@@ -158,7 +159,7 @@ def _identity(sheet: _Sheet, metadata: dict[str, str]) -> tuple[pd.DataFrame, st
         "EFFECT": effect,
         "OTHER": other.mask(other.str.contains("[/,]"), ""),
     }
-    return pd.DataFrame(columns).astype(object).assign(POS=places.fillna(0).astype(int)), build
+    return pd.DataFrame(columns).assign(POS=places.fillna(0).astype(int)), build
 
 
 def _weights(

@@ -72,7 +72,10 @@ def jobs(bench):
         f"{name} --assoc": peer for name, peer in plinks(["--assoc"]).items()
     }
     glm_peers = plinks(None, ["--glm", "hide-covar", "--covar", bench.covariates])
-    scan = [sys.executable, "-c", "from replication.cli import main; main()", "scan", bench.bed]
+    score_peers = plinks(["--score", weights, "header", "sum"], ["--score", weights, "header"])
+    command = [sys.executable, "-c", "from replication.cli import main; main()"]
+    scan = [*command, "scan", bench.bed]
+    scoring = [*command, "score", bench.bed, "--weights", weights, "--same-strand"]
     adjusted = ["--pheno", bench.covariates, "--covariates", ",".join(COVARIATES)]
     return [
         Job("QC", from_file(qc), plinks(qc_options, qc_options), 2),
@@ -97,13 +100,9 @@ def jobs(bench):
             plinks(None, [*extract, "--pca", 10, *["approx"] * (bench.people > 5000)]),
             2,
         ),
-        Job(
-            "scoring",
-            from_file(score),
-            plinks(["--score", weights, "header", "sum"], ["--score", weights, "header"]),
-            5,
-        ),
+        Job("scoring, aligned weights", from_file(score), score_peers, 5),
         Job("logistic scan, 7 covariates", from_file(logistic), glm_peers, 10),
         Job("trend command", Command([*scan, "--test", "trend"]), trend_peers),
+        Job("score command", Command(scoring), score_peers),
         Job("logistic command", Command([*scan, *adjusted]), glm_peers),
     ]

@@ -9,7 +9,7 @@ from pyarrow import csv
 
 from replication.genotypes.formats.mapped import MappedRows
 from replication.genotypes.matrix import Genotypes, HardCalls
-from replication.genotypes.output import write_rows
+from replication.genotypes.output import fill_blanks, write_rows
 from replication.genotypes.packing import packed_width, transpose
 from replication.genotypes.tables import numbers, read_columns
 from replication.genotypes.variants import UNKNOWN_ALLELE, variant_table
@@ -50,8 +50,8 @@ def read_bed(path: Path) -> HardCalls:
 
 def write_bed(genotypes: Genotypes, people: pd.DataFrame, bed: Path, bim: Path, fam: Path) -> None:
     write_rows(people[FAM_COLUMNS].replace({"NA": "-9"}), fam, header=False)
-    variants = genotypes.variants.replace(
-        {"CHROM": {"": "0"}, "A1": {"": UNKNOWN_ALLELE}, "A2": {"": UNKNOWN_ALLELE}}
+    variants = fill_blanks(
+        genotypes.variants, {"CHROM": "0", "A1": UNKNOWN_ALLELE, "A2": UNKNOWN_ALLELE}
     )
     write_rows(variants.assign(CM=0)[BIM_COLUMNS], bim, header=False)
     used_bits = 0xFF >> 2 * (-len(genotypes) % 4)
