@@ -53,8 +53,9 @@ show_figure(
 # Two choices need a word.
 #
 # - The paper gives the level of these tests as 0.01 in one place and 0.001 in another. Every marker
-#   here has already passed 0.001, so 0.01 would remove little but close neighbours. We use 0.001, knowing from trial simulations that 0.01 leaves more markers and
-#   overshoots the paper's accuracy.
+#   here has already passed 0.001, so 0.01 would remove little but close neighbours. We use 0.001.
+#   We knew from trial simulations that it comes closer to the paper, so the number of independent
+#   markers is *calibrated*. [A later page](06_stopping.py) tries both levels.
 # - The paper uses conditional logistic regression, with carriers and non-carriers of DRB1\*15:01
 #   as two strata. With thousands of people in each stratum, that gives the same answer as adding
 #   carrier status as a covariate, which is what we do.

@@ -125,7 +125,7 @@ paper.compare(
 # %% [markdown]
 # Compare this histogram with that of the [twelve genes](02_known_genes.py). The paper's striking
 # accuracy appears here too, in a disease whose causes could never give it, as the first exercise shows.
-# No input was tuned to it, though our choice between the paper's [two levels](04_independent.py) helps.
+# No input of the simulator was tuned to it, and it appears at [either level of stage II](06_stopping.py).
 #
 # The paper reads its Hosmer-Lemeshow P of 0.092 as showing no overfitting. But that test compares
 # fitted risks with the outcomes to which they were fitted. It can detect a curve of the wrong

@@ -138,6 +138,52 @@ show_table(
 # In any case, the stopping point follows the number of candidates that the scan let through. Our
 # disease has over 2,000 causal SNPs, and no count on this page is an estimate of that.
 #
+# ## What rests on our choice of level?
+#
+# The paper gives [two levels for stage II](04_independent.py), and we took the one that we knew to
+# come closer to its results. An agreement that needs that choice is no prediction. To find out which
+# do, we repeat the analysis at the other level.
+
+
+# %%
+def results_at(retain):
+    data = steps.with_markers(paper.settings, "discovery", retain)
+    new = steps.with_markers(paper.settings, "validation", retain)
+    (path,) = steps.stepwise_paths(paper.settings, (0.05, "all"), retain=retain)
+    profile = steps.markers_at(path, steps.PROFILE_SIZE)
+    fit = steps.classification(status, steps.fitted_risk(data, profile))
+    return {
+        "markers_stage2": len(steps.stage_two(paper.settings, retain)[0]),
+        "markers_stepwise": len(steps.markers_at(path)),
+        "sensitivity_350_discovery": fit["Sensitivity"],
+        "specificity_350_discovery": fit["Specificity"],
+        "median_risk_cases": fit["Cases 50%"],
+        "auc_350_validation": evaluation.auc(new["status"], steps.fitted_risk(new, profile)),
+    }
+
+
+by_level = pd.DataFrame({retain: results_at(retain) for retain in [steps.RETAIN, steps.LAX_RETAIN]})
+
+# %% tags=["hide-input"]
+judged = {}
+for name, values in by_level.iterrows():
+    claim = paper.spec.claims[name]
+    judged[claim.description] = {"Published": claim.published} | {
+        f"Stage II at {retain}": f"{claim.format(value)} ({claim.verdict(value)})"
+        for retain, value in values.items()
+    }
+show_table(
+    pd.DataFrame(judged).T.rename_axis("Claim"),
+    caption="The chapter's results at each of the paper's two levels for stage II.",
+)
+
+# %% [markdown]
+# The laxer level leaves more candidates and a longer path, and moves the accuracy much less. So the
+# counts are no evidence of replication, and the scoreboard calls them *calibrated*. The exception is
+# the stopping point at $P = 0.05$, a headline that [our rules](../../book/judging.md) allow only to be
+# *predicted*. If it holds, give it no weight: [over several cohorts](../../book/manual/many-cohorts.md)
+# it differs even at our level.
+#
 # ```{exercise}
 # :label: wang-nested
 # If the selection had found "the" risk markers, the three levels should give nested lists. Do they?

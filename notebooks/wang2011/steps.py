@@ -26,6 +26,7 @@ KNOWN_SNPS = [
 TWELVE_GENES = [CARRIER, *KNOWN_SNPS]
 ADJUSTMENTS = {"PLAIN": ["centre", "female"], "DRB1": ["centre", "female", CARRIER]}
 SCREEN, THRESHOLD = 0.002, 0.001
+RETAIN, LAX_RETAIN = 0.001, 0.01  # the paper gives both for stage II
 PROFILE_SIZE = 350
 
 
@@ -115,7 +116,7 @@ def stage_one(settings: Settings) -> pd.DataFrame:
 
 
 @cached
-def stage_two(settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
+def stage_two(settings: Settings, retain: float = RETAIN) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The independent markers, and the counts of each round on each chromosome."""
     data, hits = people(settings, "discovery"), stage_one(settings)
     genotypes = study(settings).cohort("discovery").genotypes
@@ -123,23 +124,24 @@ def stage_two(settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
     kept, rounds = [], {}
     for chromosome in map(str, LENGTHS):
         rows = hits.loc[hits["CHROM"] == chromosome, "ROW"].to_numpy()
-        result = independent_markers(genotypes[:, rows].to_frame(), data["status"], adjustment)
+        dosages = genotypes[:, rows].to_frame()
+        result = independent_markers(dosages, data["status"], adjustment, retain=retain)
         kept += result.markers
         rounds[chromosome] = result.rounds
     return hits[hits.index.isin(kept)], pd.concat(rounds, names=["chromosome"])
 
 
 @cached
-def with_markers(settings: Settings, name: str) -> pd.DataFrame:
+def with_markers(settings: Settings, name: str, retain: float = RETAIN) -> pd.DataFrame:
     """A cohort's people, with their dosages at the independent markers of the discovery set."""
-    markers, _ = stage_two(settings)
+    markers, _ = stage_two(settings, retain)
     genotypes = study(settings).cohort(name).genotypes[:, markers["ROW"].to_numpy()]
     return people(settings, name).join(genotypes.to_frame().astype(np.float32))
 
 
-def pools(settings: Settings) -> dict[str, pd.Index]:
+def pools(settings: Settings, retain: float = RETAIN) -> dict[str, pd.Index]:
     """The independent markers, and two parts of them for an experiment."""
-    p = stage_two(settings)[0]["P_DRB1"]
+    p = stage_two(settings, retain)[0]["P_DRB1"]
     count, rng = round(0.7 * len(p)), random_stream(settings.seed, "pool")
     return {
         "all": p.index,
@@ -149,19 +151,23 @@ def pools(settings: Settings) -> dict[str, pd.Index]:
 
 
 @cached
-def stage_three(settings: Settings, level: float, pool: str) -> StepwiseLogistic:
+def stage_three(
+    settings: Settings, level: float, pool: str, retain: float = RETAIN
+) -> StepwiseLogistic:
     """Stepwise selection among a pool of the independent markers, which is "all" in the paper."""
-    data = with_markers(settings, "discovery")
-    offered = pools(settings)[pool]
+    data = with_markers(settings, "discovery", retain)
+    offered = pools(settings, retain)[pool]
     always = [*covariates(data), CARRIER]
     stepwise = StepwiseLogistic(enter=level, stay=level, keep=always)
     return stepwise.fit(data[[*always, *offered]], data["status"])
 
 
-def stepwise_paths(settings: Settings, *runs: tuple[float, str]) -> list[StepwiseLogistic]:
+def stepwise_paths(
+    settings: Settings, *runs: tuple[float, str], retain: float = RETAIN
+) -> list[StepwiseLogistic]:
     """A path for each (level, pool), side by side. A page shows `stop_reason_`, not a warning."""
     with warnings.catch_warnings(action="ignore", category=SeparationWarning):
-        return list(thread_map(lambda run: stage_three(settings, *run), runs))
+        return list(thread_map(lambda run: stage_three(settings, *run, retain), runs))
 
 
 def markers_at(path: StepwiseLogistic, size: int | None = None) -> list[str]:
